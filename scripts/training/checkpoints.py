@@ -67,7 +67,7 @@ def cook(recipe: Recipe, path: Path, device: str = "cpu", bfloat16: bool = False
         loss_at = certified_loss(**recipe.certificate)
     elif recipe.noise:
         loss = noisy_loss(**recipe.noise)
-    elif recipe.substitutions:
+    elif reads:
         loss_at = text_recipes.mixed_loss(**recipe.substitutions)
     model = _as_stored(trained("network", loss_at or (lambda _: loss)), recipe)
 

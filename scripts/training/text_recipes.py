@@ -1,5 +1,6 @@
 """How each text network is made."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -10,6 +11,7 @@ from robustbook import datasets, text
 from robustbook.models.training import Loss, cross_entropy
 from robustbook.text.symbols import Table
 from scripts.training.fused_bounds import RANKS, clean_and_bound_losses
+from scripts.training.fused_hotflip import HotFlip, clean_and_attacked_losses, clean_loss
 from scripts.training.recipes import Recipe
 
 # The weight of each perturbed loss at the end of training.
@@ -62,11 +64,8 @@ _SCHEDULES: dict[str, Any] = {
     "sst-word-fitted-normal": (6, 0.01, 128),
     "sst-word-fitted-paper": (6, 0.005, 128),
     "sst-word-fitted-verified": (6, 0.005, 128),
-    "ag-char-normal": (6, 0.005, 64),
-    "ag-char-augmented": (6, 0.005, 64),
-    "ag-char-adversarial": (6, 0.005, 64),
-    "ag-char-paper": (20, 0.003, 64),
-    "ag-char-verified": (20, 0.003, 64),
+    # One schedule for all five, so that they can be ranked.
+    **{f"ag-char-{training}": (20, 0.003, 64) for training in TRAININGS},
 }
 SHIPPED = {name: _recipe(name, *schedule) for name, schedule in _SCHEDULES.items()}
 
@@ -75,7 +74,9 @@ def table_for(model: text.TextCNN) -> Table:
     return text.TYPOS if model.unit == "char" else datasets.synonyms()
 
 
-def mixed_loss(weights: dict[str, float], delta: int, ramp: float) -> Callable[[float], Loss]:
+def mixed_loss(
+    weights: dict[str, float] | None = None, delta: int = 0, ramp: float = 0
+) -> Callable[[float], Loss]:
     """Perturbed losses with these weights, and the usual loss with the rest, κ.
 
     The weights and δ rise from 0 during the share ``ramp`` of the steps.
@@ -85,16 +86,26 @@ def mixed_loss(weights: dict[str, float], delta: int, ramp: float) -> Callable[[
         grown = min(1, done / ramp) if ramp else 1
 
         def loss(model: Any, options: Tensor, y: Tensor) -> Tensor:
-            total, clean = torch.zeros((), device=y.device), None
+            if not weights:
+                return (clean_loss if y.is_cpu else cross_entropy)(model, options, y)
+            total = torch.zeros((), device=y.device)
             for method, weight in weights.items():
-                if method in ("simplex", "top") and y.is_cpu and delta <= RANKS:
-                    clean, worse = clean_and_bound_losses(model, options, y, grown * delta, method)
-                else:
-                    worse = text.perturbed_loss(model, options, y, grown * delta, method)
+                clean, worse = _both_losses(model, options, y, grown * delta, method)
                 total = total + grown * weight * worse
-            clean = cross_entropy(model, options, y) if clean is None else clean
             return total + (1 - grown * sum(weights.values())) * clean
 
         return loss
 
     return at
+
+
+def _both_losses(
+    model: text.TextCNN, options: Tensor, y: Tensor, delta: float, method: str
+) -> tuple[Tensor, Tensor]:
+    """The usual loss and the perturbed one, through a compiled kernel where there is one."""
+    if y.is_cpu and method in ("simplex", "top") and delta <= RANKS:
+        return clean_and_bound_losses(model, options, y, delta, method)
+    if y.is_cpu and method in ("random", "hotflip"):
+        attack = HotFlip() if method == "hotflip" else None
+        return clean_and_attacked_losses(model, options, y, math.ceil(delta), attack)
+    return cross_entropy(model, options, y), text.perturbed_loss(model, options, y, delta, method)
