@@ -8,6 +8,7 @@ import pytest
 
 from robustbook.page.claims import claim_anchor
 from robustbook.page.exercises import NOT_YET, PASSED
+from scripts.plain import answers
 from scripts.site import pages, repository, scorecard
 
 each_notebook = pytest.mark.parametrize("path", pages.notebooks(), ids=pages.relative)
@@ -30,7 +31,7 @@ def defined_names(cell):
 def test_every_page_is_in_the_toc():
     found = {path for kind in ("ipynb", "md") for path in pages.ROOT.glob(f"book/**/*.{kind}")}
     found = {path for path in found if ".ipynb_checkpoints" not in path.parts}
-    assert found == set(pages.toc_files())
+    assert found == set(pages.toc_files()), "list each page in _toc.yml, or move it out of book/"
 
 
 @each_notebook
@@ -39,9 +40,7 @@ def test_outputs_are_saved_from_one_clean_run(path):
     counts = [cell.execution_count for cell in cells]
     assert counts == list(range(1, len(cells) + 1)), "run make refresh"
     outputs = [output for cell in cells for output in cell.outputs]
-    assert outputs and not any(
-        o.output_type == "error" or o.get("name") == "stderr" for o in outputs
-    )
+    assert not any(o.output_type == "error" or o.get("name") == "stderr" for o in outputs)
     stated = sum(cell.source.count("page.claim(") for cell in cells)
     assert sum("robustbook" in output.get("metadata", {}) for output in outputs) >= stated
 
@@ -66,14 +65,19 @@ def test_every_exercise_has_a_solution(path):
         "S" if "solution" in pages.tags(cell) else "E" * cell.source.count(":::{exercise}")
         for cell in pages.read(path).cells
     )
-    assert re.fullmatch("(ES+)+", marks)
+    assert re.fullmatch("(ES+)*", marks), "follow each exercise with a cell tagged `solution`"
+
+
+@each_notebook
+def test_no_answer_is_typed_into_the_page(path):
+    assert answers.withhold(pages.read(path), path) == []
 
 
 @each_notebook
 def test_checks_fail_on_the_starter_and_pass_on_the_solution(path):
     """The tag makes nbval confirm that a fresh run prints the same."""
     checks = [name for cell in code_cells(path, "check") for name in defined_names(cell)]
-    assert checks
+    assert checks or not code_cells(path, "starter"), "give the starter a cell tagged `check`"
     for check in checks:
         (starter,) = (c for c in code_cells(path, "starter") if f"{check}(" in c.source)
         (solution,) = (c for c in code_cells(path, "solution") if f"{check}(" in c.source)

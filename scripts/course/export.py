@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from scripts.plain import ConversionError, copies, ledger
+from scripts.plain import ConversionError, answers, copies, ledger
 from scripts.site import pages
 
 AUDIENCES: dict[str, copies.Solutions] = {"student": "removed", "instructor": "open"}
@@ -47,5 +47,7 @@ def main() -> None:
         files = render(selected)
     except ConversionError as error:
         raise SystemExit(error) from None
-    ledger.report(ledger.export(files, options.out), options.out)
+    for_students = [name for name in files if name.startswith("student/")]
+    ledger.report(ledger.export(files, options.out, unrun=for_students), options.out)
+    answers.report(selected)
     print(f"{len(selected)} pages are in {options.out}/student and {options.out}/instructor.")

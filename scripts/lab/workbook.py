@@ -1,11 +1,12 @@
 """Write a plain working copy of each page, and a start page that leads to them."""
 
 import argparse
+from collections.abc import Collection
 from pathlib import Path
 from urllib.parse import quote
 
 from scripts.lab import scorecard
-from scripts.plain import ConversionError, copies, ledger, syntax
+from scripts.plain import ConversionError, answers, copies, ledger, syntax
 from scripts.site import pages
 
 BOOK = pages.ROOT / "book"
@@ -53,13 +54,16 @@ def render() -> dict[str, bytes]:
     chosen = readable_pages()
     files = {"start.md": copies.convert_text(start_page(chosen), BOOK / "start.md", chosen)}
     for page in chosen:
-        name = page.relative_to(BOOK).as_posix()
-        if page.suffix == ".ipynb":
-            files[name] = copies.convert(page, chosen)
-        else:
-            text = scorecard.fill(page.read_text(encoding="utf-8"), page)
-            files[name] = copies.convert_text(text, page, chosen)
+        files[page.relative_to(BOOK).as_posix()] = plain_copy(page, chosen)
     return files
+
+
+def plain_copy(page: Path, beside: Collection[Path] = ()) -> bytes:
+    """The plain copy of a readable page, with the scorecard's tables written out."""
+    if page.suffix == ".ipynb":
+        return copies.convert(page, beside)
+    text = scorecard.fill(page.read_text(encoding="utf-8"), page)
+    return copies.convert_text(text, page, beside)
 
 
 def main() -> None:
@@ -70,5 +74,6 @@ def main() -> None:
         files = render()
     except ConversionError as error:
         raise SystemExit(f"{error}\n`make edit` opens the sources.") from None
-    ledger.report(ledger.export(files, out, ledger.typed_text), out)
+    ledger.report(ledger.export(files, out), out)
+    answers.report(pages.notebooks())
     print(f"Your copies of the pages are in {out}.")

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from scripts.plain import ConversionError, copies, ledger
+from scripts.plain import ConversionError, answers, copies, ledger
 from scripts.site import pages
 
 README = """\
@@ -24,7 +24,8 @@ def main() -> None:
     except ConversionError as error:
         raise SystemExit(error) from None
     others = {"README.md": README.encode(), "LICENSE": (pages.ROOT / "LICENSE").read_bytes()}
-    ledger.report(ledger.export(files | others, out), out)
+    ledger.report(ledger.export(files | others, out, unrun=files), out)
+    answers.report(pages.notebooks())
     print(f"{len(files)} notebooks are in {out}.")
 
 

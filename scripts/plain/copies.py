@@ -9,7 +9,7 @@ from typing import Literal
 import nbformat
 from nbformat import NotebookNode
 
-from scripts.plain import ConversionError, syntax
+from scripts.plain import ConversionError, answers, outline, syntax
 from scripts.plain.markdown import Writer
 from scripts.site import pages
 
@@ -29,18 +29,22 @@ def convert(page: Path, beside: Collection[Path] = (), solutions: Solutions = "f
         ``"folded"`` makes each solution one folded cell of text, which Run All cannot open.
         ``"removed"`` leaves out the solutions and all outputs, as for students.
         ``"open"`` shows the solutions, with their code in cells that run, as for an instructor.
+        Only that copy has the answers that someone has typed into a page of the book.
     """
     if page.suffix != ".ipynb":
         return convert_text(page.read_text(encoding="utf-8"), page, beside)
     with _blaming(_name(page)):
         notebook, writer = pages.read(page), Writer(page, beside)
+    numbers = {id(cell): number for number, cell in enumerate(notebook.cells, 1)}
+    if solutions != "open" and page in outline.book():
+        answers.withhold(notebook, page)
     cells = []
-    for is_solution, group in itertools.groupby(enumerate(notebook.cells, 1), _is_solution):
+    for is_solution, group in itertools.groupby(notebook.cells, _is_solution):
         if is_solution and solutions == "removed":
             continue
         run = []
-        for number, cell in group:
-            with _blaming(f"{_name(page)}, cell {number}"):
+        for cell in group:
+            with _blaming(f"{_name(page)}, cell {numbers[id(cell)]}"):
                 run.append(_plain_cell(cell, writer))
         cells += [_fold(run)] if is_solution and solutions == "folded" else run
     if references := writer.references():
@@ -63,8 +67,8 @@ def convert_text(text: str, page: Path, beside: Collection[Path] = ()) -> bytes:
         return (f"{plain}\n\n{writer.references()}".strip() + "\n").encode()
 
 
-def _is_solution(numbered_cell: tuple[int, NotebookNode]) -> bool:
-    return "solution" in pages.tags(numbered_cell[1])
+def _is_solution(cell: NotebookNode) -> bool:
+    return "solution" in pages.tags(cell)
 
 
 def _plain_cell(cell: NotebookNode, writer: Writer) -> NotebookNode:

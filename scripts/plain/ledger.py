@@ -2,24 +2,32 @@
 
 import hashlib
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 from robustbook._files import write_whole
+from scripts.plain.edits import authored, before_it_was_opened, typed_text
 
 
 def export(
-    files: dict[str, bytes], out: Path, essence: Callable[[bytes], bytes] = bytes
+    files: dict[str, bytes],
+    out: Path,
+    essence: Callable[[bytes], bytes] = authored,
+    unrun: Collection[str] = (),
 ) -> list[str]:
     """Make the folder hold these files, and return the names of those kept because edited.
 
     The ledger, ``.written.json``, has the digests of each file as it was written. A file counts as
-    edited when its ``essence`` has changed since then; by default that is all of its bytes.
-    Unedited files that are no longer wanted are removed.
+    edited when its ``essence`` has changed since then, which running a notebook does not do. A
+    notebook that was only run keeps its outputs until there is a new version of it, unless it is
+    named in ``unrun``. Unedited files that are no longer wanted are removed.
     """
 
-    def digests(content: bytes) -> list[str]:
-        return sorted({_digest(content), _digest(essence(content))})
+    def is_edited(old: bytes, new: bytes | None, known: list[str]) -> bool:
+        if new is not None and essence(old) == essence(new):
+            return False
+        forms = [old, essence(old), typed_text(old), *before_it_was_opened(old)]
+        return set(map(_digest, forms)).isdisjoint(known)
 
     out.mkdir(parents=True, exist_ok=True)
     ledger = out / ".written.json"
@@ -29,32 +37,20 @@ def export(
     for name in sorted({*files, *written}):
         path, new, known = out / name, files.get(name), written.get(name, "").split()
         old = path.read_bytes() if path.exists() else None
-        if old is not None and old != new and set(digests(old)).isdisjoint(known):
+        if old is not None and old != new and is_edited(old, new, known):
             kept.append(name)
         elif new is None:
             path.unlink(missing_ok=True)
             del written[name]
             if path.parent.is_dir() and path.parent != out and not any(path.parent.iterdir()):
                 path.parent.rmdir()
-        elif old is None or _digest(new) not in known:  # otherwise the reader's outputs may stay
-            path.parent.mkdir(parents=True, exist_ok=True)
-            write_whole(path, new)
-            written[name] = " ".join(digests(new))
+        else:
+            if old is None or _digest(new) not in known or (name in unrun and old != new):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                write_whole(path, new)
+            written[name] = " ".join(sorted({_digest(new), _digest(essence(new))}))
     write_whole(ledger, json.dumps(written, indent=1).encode())
     return kept
-
-
-def typed_text(content: bytes) -> bytes:
-    """What a person types into a notebook: its cells' text, without outputs or metadata.
-
-    Empty cells are left out, because running the last cell adds one. Any other file, and a notebook
-    that is damaged, is returned whole.
-    """
-    try:
-        cells = [(c["cell_type"], "".join(c["source"])) for c in json.loads(content)["cells"]]
-    except (ValueError, KeyError, TypeError):
-        return content
-    return json.dumps([(kind, source) for kind, source in cells if source.strip()]).encode()
 
 
 def report(kept: list[str], out: Path) -> None:

@@ -4,6 +4,7 @@ Each page is read once for all the pages that ask about it.
 """
 
 import functools
+import itertools
 from pathlib import Path
 
 import yaml
@@ -17,16 +18,22 @@ from scripts.site import pages
 def book() -> dict[Path, str]:
     """The pages in reading order, each with the prefix of its exercises' numbers, such as "4.".
 
-    As on the site, a chapter's number is its place among the numbered chapters of ``_toc.yml``,
-    and the unnumbered pages have no prefix.
+    A chapter in a numbered part of ``_toc.yml`` has its folder's number, here and on the site. If
+    the folder has none, or an earlier chapter has taken it, the chapter gets the first number
+    after those of all the folders. The unnumbered pages have no prefix.
     """
     toc = yaml.safe_load((pages.ROOT / "_toc.yml").read_text(encoding="utf-8"))
-    first_pages, count = {}, 0
+    spare = itertools.count(1 + max(pages.chapter_number(page) or 0 for page in pages.toc_files()))
+    first_pages: dict[Path, str] = {}
     for part in toc.get("parts", [toc]):
         numbered = part.get("numbered") or part.get("options", {}).get("numbered")
         for name in (entry["file"] for entry in part.get("chapters", []) if "file" in entry):
-            count += bool(numbered)
-            first_pages[(pages.ROOT / name).with_suffix("")] = f"{count}." if numbered else ""
+            page, prefix = (pages.ROOT / name).with_suffix(""), ""
+            if numbered:
+                number = pages.chapter_number(page)
+                is_free = number is not None and f"{number}." not in first_pages.values()
+                prefix = f"{number if is_free else next(spare)}."
+            first_pages[page] = prefix
     prefixes, prefix = {}, ""
     for page in pages.toc_files():
         prefixes[page] = prefix = first_pages.get(page.with_suffix(""), prefix)

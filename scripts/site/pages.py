@@ -69,6 +69,10 @@ def read(path: Path) -> NotebookNode:
     return nbformat.read(path, as_version=4)
 
 
+def parse(text: str) -> NotebookNode:
+    return nbformat.reads(text, as_version=4)
+
+
 def tags(cell: NotebookNode) -> list[str]:
     return cell.metadata.get("tags", [])
 

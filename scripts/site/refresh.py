@@ -12,6 +12,7 @@ from nbclient.exceptions import CellExecutionError
 from nbformat import NotebookNode
 
 from robustbook.page.sliders import shrink_png
+from scripts.plain import answers
 from scripts.site import pages, repository, scorecard
 
 # Saved outputs are what the tests compare with, so both run the same way.
@@ -38,6 +39,8 @@ FOLDED = {
 def refresh(path: Path) -> None:
     """Run one notebook. If a cell fails, the file stays as it was."""
     notebook = pages.read(path)
+    # Running the last cell in Jupyter adds an empty one, which the site would show.
+    notebook.cells = [cell for cell in notebook.cells if cell.source.strip()]
     repository.set_first_cell(notebook, repository.address())
     client = NotebookClient(
         notebook, kernel_name="python3", timeout=None, record_timing=False, coalesce_streams=True
@@ -52,6 +55,8 @@ def refresh(path: Path) -> None:
             _tidy_outputs(cell)
             _fold(cell)
     nbformat.write(notebook, path)
+    for notice in answers.record_starters(notebook, path) + answers.withhold(notebook, path):
+        print(f"  {notice}")
 
 
 def _tidy_outputs(cell: NotebookNode) -> None:

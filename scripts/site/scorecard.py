@@ -33,15 +33,19 @@ class Entry(NamedTuple):
 
 
 def entries() -> list[Entry]:
-    """The claims of the chapters, in reading order. Those of the guide are only examples."""
-    return [
+    """The claims of the chapters, in reading order.
+
+    Those of the guide are only examples, and remain so in a page that began as a copy of one.
+    """
+    found = [
         Entry(path, **output.metadata["robustbook"])
         for path in pages.notebooks()
-        if path.parent.name != "guide"
         for cell in pages.read(path).cells
         for output in cell.get("outputs", [])
         if "robustbook" in output.get("metadata", {})
     ]
+    examples = {(e.claim, e.finding) for e in found if e.page.parent.name == "guide"}
+    return [entry for entry in found if (entry.claim, entry.finding) not in examples]
 
 
 def write() -> None:

@@ -59,7 +59,9 @@ def unlink_dropped_chapters(app: Sphinx, doctree: nodes.document) -> None:
 
 
 def setup(app: Sphinx) -> dict[str, bool]:
+    app.setup_extension("scripts.site.speed")
     app.setup_extension("scripts.site.theorems")
+    app.setup_extension("scripts.site.numbering")
     app.setup_extension("scripts.site.captions")
     app.setup_extension("scripts.site.presentation")
     app.setup_extension("scripts.site.plain_notebooks")

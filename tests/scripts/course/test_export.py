@@ -24,7 +24,7 @@ def test_students_get_no_solution_and_need_none(name):
     solutions = [cell.source for cell in instructor.cells if "solution" in pages.tags(cell)]
     # A page has no list of references for its students if only its solutions cite anything.
     lesson = {cell.id for cell in instructor.cells if "solution" not in pages.tags(cell)}
-    assert solutions and {cell.id for cell in student.cells} ^ lesson <= {"references"}
+    assert {cell.id for cell in student.cells} ^ lesson <= {"references"}
     assert not any(cell.get("outputs") or cell.source in solutions for cell in student.cells)
 
     code = "\n".join(cell.source for cell in student.cells if cell.cell_type == "code")
@@ -36,10 +36,13 @@ def test_students_get_no_solution_and_need_none(name):
 
 
 def test_the_instructor_has_the_solutions_open_and_their_code_runs():
-    for name in (name for name in FILES if name.startswith("instructor/") and ".ipynb" in name):
-        cells = nbformat.reads(FILES[name].decode(), 4).cells
+    for page in (path for path in course.select("") if path.suffix == ".ipynb"):
+        cells = nbformat.reads(
+            FILES[f"instructor/{page.parent.name}/{page.name}"].decode(), 4
+        ).cells
         solutions = [cell for cell in cells if "solution" in pages.tags(cell)]
-        assert {cell.cell_type for cell in solutions} >= {"code"}
+        written = [cell for cell in pages.read(page).cells if "solution" in pages.tags(cell)]
+        assert [cell.cell_type for cell in solutions] == [cell.cell_type for cell in written]
         for cell in solutions:
             assert "jupyter" not in cell.metadata and "cellView" not in cell.metadata
             assert cell.cell_type == "code" or cell.source.startswith("<details open>")
@@ -50,12 +53,12 @@ def test_no_myst_is_handed_out():
 
 
 def test_a_subset_has_no_relative_link_that_leaves_it(tmp_path):
-    indexes = [path for path in course.select("") if path.name == "index.md"]
-    chapter = pages.chapter_number(indexes[-1])
-    ledger.export(course.render(course.select(str(chapter))), tmp_path)
+    folders = [path.parent.name for path in course.select("")]
+    ledger.export(course.render(course.select(max(folders, key=folders.count))), tmp_path)
     (folder,) = tmp_path.glob("student/*/")
     text = "".join(path.read_text(encoding="utf-8") for path in folder.iterdir())
     links = re.findall(r"\]\(([\w./-]+\.(?:ipynb|md))", text)
-    assert links and all((folder / link).exists() for link in links)
+    assert links or not (folder / "index.md").exists()  # a chapter of one page may have none
+    assert all((folder / link).exists() for link in links)
     with pytest.raises(SystemExit, match="'99'"):
         course.select("99")

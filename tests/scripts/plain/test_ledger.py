@@ -5,7 +5,7 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook, new_output
 
-from scripts.plain import ledger
+from scripts.plain import edits, ledger
 
 
 def test_edited_files_are_never_overwritten_or_removed(tmp_path):
@@ -35,7 +35,7 @@ def notebook(*sources, printed=""):
 
 
 def hand_out(content, folder):
-    return ledger.export({"page.ipynb": content}, folder, ledger.typed_text)
+    return ledger.export({"page.ipynb": content}, folder)
 
 
 @pytest.mark.parametrize("renewed", [notebook("x = 2"), notebook("x = 1", printed="new")])
@@ -61,7 +61,48 @@ def test_a_notebook_whose_cells_changed_is_kept_until_it_is_deleted(mine, tmp_pa
     assert hand_out(notebook("x = 1"), tmp_path) == [] and copy.read_bytes() == notebook("x = 1")
 
 
-def test_in_a_course_even_new_outputs_are_an_edit(tmp_path):
-    ledger.export({"page.ipynb": notebook("x = 1")}, tmp_path)
-    (tmp_path / "page.ipynb").write_bytes(notebook("x = 1", printed="for my slides"))
-    assert ledger.export({"page.ipynb": notebook("x = 2")}, tmp_path) == ["page.ipynb"]
+def opened_and_run(content):
+    """The file that JupyterLab saves after Run All, with its side panel open."""
+    page = nbformat.reads(content.decode(), 4)
+    page.metadata.language_info = {"name": "python", "version": "3.12.1"}
+    for count, cell in enumerate(page.cells, 1):
+        cell.update(execution_count=count, outputs=[new_output("stream", text="é")])
+        cell.metadata |= {"editable": True, "slideshow": {"slide_type": ""}, "collapsed": False}
+        cell.metadata.get("jupyter", {}).pop("outputs_hidden", None)
+    page.cells.append(new_code_cell())
+    return page
+
+
+@pytest.mark.parametrize("ledger_knows", [[bytes], [bytes, edits.typed_text], None])
+@pytest.mark.parametrize("edit", [None, "source", "tags", "slideshow"])
+def test_a_run_is_told_from_an_edit_whichever_release_wrote_the_ledger(
+    edit, ledger_knows, tmp_path
+):
+    folded = {"tags": ["hide-input"], "jupyter": {"source_hidden": True, "outputs_hidden": False}}
+    page = new_notebook(cells=[new_code_cell("é = 1", metadata=folded)])
+    page.metadata = nbformat.from_dict(edits.FIRST_METADATA)
+    exported, copy = f"{nbformat.writes(page)}\n".encode(), tmp_path / "page.ipynb"
+    hand_out(exported, tmp_path)
+    if ledger_knows:
+        entry = " ".join(hashlib.sha256(form(exported)).hexdigest() for form in ledger_knows)
+        (tmp_path / ".written.json").write_text(json.dumps({"page.ipynb": entry}))
+
+    page = opened_and_run(exported)
+    if edit == "source":
+        page.cells[0].source = "é = 2"
+    elif edit:
+        page.cells[0].metadata[edit] = ["mine"] if edit == "tags" else {"slide_type": "slide"}
+    nbformat.write(page, copy)
+    saved, renewed = copy.read_bytes(), notebook("x = 2")
+    # An earlier ledger of `make lab` knew only the text, so it cannot show a change of metadata.
+    if edit in ("tags", "slideshow") and edits.typed_text in (ledger_knows or []):
+        renewed = exported
+    hand_out(renewed, tmp_path)
+    assert copy.read_bytes() == (saved if edit else renewed)
+
+
+def test_a_copy_for_students_loses_the_outputs_of_a_trial_run(tmp_path):
+    hand_out(notebook("x = 1"), tmp_path)
+    (tmp_path / "page.ipynb").write_bytes(notebook("x = 1", printed="mine"))
+    assert ledger.export({"page.ipynb": notebook("x = 1")}, tmp_path, unrun=["page.ipynb"]) == []
+    assert (tmp_path / "page.ipynb").read_bytes() == notebook("x = 1")
