@@ -1,0 +1,1 @@
+"""Score the course's final contest of defences and attacks on MNIST."""
