@@ -1,11 +1,18 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
-PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 "$(BIN)/pytest" -rs
+# On Linux these keep freed memory in the process. Otherwise each large tensor is mapped afresh, and
+# the notebooks spend much of their time in page faults.
+KEEP_MEMORY := MALLOC_MMAP_THRESHOLD_=1000000000 MALLOC_TRIM_THRESHOLD_=1000000000
+PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(KEEP_MEMORY) "$(BIN)/pytest" -rs
 READER := .venv/.reader
+LECTURER := .venv/.lecturer
 DEVELOPER := .venv/.developer
 # This file marks a .venv that make created and in which no install has succeeded yet.
 UNFINISHED := .venv/.unfinished
 DESCRIBE := -c "import os, sys; print('Python', sys.version.split()[0], 'from', os.path.realpath(sys.base_prefix))"
+# These settings keep nbgrader's menus and server extensions, if it is installed, out of JupyterLab.
+LAB := JUPYTER_CONFIG_PATH="$(CURDIR)/scripts/lab/settings$${JUPYTER_CONFIG_PATH:+:$$JUPYTER_CONFIG_PATH}" \
+	"$(BIN)/jupyter-lab" --notebook-dir=.
 
 LOWEST ?= build/lowest
 LOWEST_TOOLS = $(shell grep -hE '^(choix|hypothesis|ipykernel|preflibtools|pytest)==' requirements*.txt)
@@ -24,7 +31,7 @@ override export ROBUSTBOOK_DATA := $(shell $(PYTHON) -c \
 endif
 
 .PHONY: help book serve lab edit test test-site test-install test-lowest refresh course repository
-.PHONY: notebooks checkpoints results bench environment
+.PHONY: problems grade contest notebooks checkpoints results bench environment
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-13s %s\n", $$1, $$2}' Makefile
@@ -39,12 +46,12 @@ serve: book ## Build the site and serve it at http://localhost:8000
 # The settings show Markdown pages as they read, and switch off the MyST extension.
 lab: $(READER) ## Open your own copies of the notebooks, kept in workbook/, in JupyterLab
 	"$(BIN)/python" -m scripts.lab --out workbook
-	"$(BIN)/jupyter-lab" --notebook-dir=. --FileContentsManager.preferred_dir=workbook \
+	$(LAB) --FileContentsManager.preferred_dir=workbook \
 		--LabApp.default_url=/lab/tree/workbook/start.md \
 		--LabApp.app_settings_dir=scripts/lab/settings $(ARGS)
 
 edit: $(READER) ## Open the book's sources in JupyterLab, to write a page
-	"$(BIN)/jupyter-lab" --notebook-dir=. --FileContentsManager.preferred_dir=book $(ARGS)
+	$(LAB) --FileContentsManager.preferred_dir=book $(ARGS)
 
 test: $(DEVELOPER) ## Lint, check types, run the tests and every notebook; PAGE=... runs only those notebooks
 	"$(BIN)/ruff" check .
@@ -76,6 +83,18 @@ refresh: $(READER) ## Run the notebooks (or PAGE=...), save their outputs, rewri
 
 course: $(READER) ## Write build/course/student and build/course/instructor; CHAPTERS="1 2" picks some
 	"$(BIN)/python" -m scripts.course --chapters "$(CHAPTERS)"
+
+problems: $(LECTURER) ## Write the problem sets for SEED=... into build/problems
+	$(if $(SEED),,$(error Give this year's seed, a whole number: make problems SEED=2027))
+	"$(BIN)/python" -m scripts.grading problems --seed "$(SEED)" $(ARGS)
+
+# The shell reads FROM from its environment, so the folder's name may hold quotation marks.
+grade: $(LECTURER) ## Grade the submissions in FROM=... into marks/; SET=1-rankings picks one set
+	$(if $(FROM),,$(error Give the folder of submissions: make grade SET=1-rankings FROM=folder))
+	"$(BIN)/python" -m scripts.grading grade "$$FROM" --set "$(SET)" $(if $(SEED),--seed "$(SEED)") $(ARGS)
+
+contest: $(READER) ## Run the final contest of attacks and defences; its options go in ARGS=...
+	"$(BIN)/python" -m scripts.contest $(ARGS)
 
 notebooks: $(READER) ## Write build/notebooks, the plain notebooks that the Colab button opens
 	"$(BIN)/python" -m scripts.plain
@@ -118,6 +137,10 @@ $(READER): requirements.txt pyproject.toml | environment
 	rm -f $(UNFINISHED)
 	touch $@
 
-$(DEVELOPER): requirements-dev.txt $(READER)
+$(LECTURER): requirements-course.txt $(READER)
+	"$(BIN)/python" -m pip install --quiet -r requirements-course.txt
+	touch $@
+
+$(DEVELOPER): requirements-dev.txt $(LECTURER)
 	"$(BIN)/python" -m pip install --quiet -r requirements-dev.txt
 	touch $@

@@ -2,7 +2,7 @@ title: robustbook
 author: The robustbook authors
 copyright: "2026"
 only_build_toc_files: true
-exclude_patterns: [.*, _build, build, dist, lib, scripts, tests, "**.ipynb_checkpoints"]
+exclude_patterns: [.*, _build, build, course, dist, lib, marks, scripts, tests, "**.ipynb_checkpoints"]
 
 # Set the address with `make repository URL=...`, which also updates the notebooks.
 repository:

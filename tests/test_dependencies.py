@@ -65,3 +65,12 @@ def test_every_dependency_has_a_pin_within_its_range():
     for requirement in [*REQUIRED, *EXTRAS]:
         if requirement.name not in COMES_WITH_THE_KERNEL:
             assert pins[requirement.name] in requirement.specifier, requirement
+
+
+def test_each_list_of_pins_includes_the_one_before_and_moves_none_of_its_pins():
+    files = ["requirements.txt", "requirements-course.txt", "requirements-dev.txt"]
+    lists = [(pages.ROOT / file).read_text(encoding="utf-8").splitlines() for file in files]
+    assert f"-r {files[0]}" in lists[1] and f"-r {files[1]}" in lists[2]
+    pinned = [[line.partition("==")[0] for line in lines if "==" in line] for lines in lists]
+    assert "nbgrader" in pinned[1]
+    assert len(set().union(*pinned)) == sum(map(len, pinned))

@@ -100,3 +100,18 @@ def test_an_environment_made_by_hand_is_used_and_never_emptied(make, tmp_path):
     assert make("results", "PYTHON=python3").returncode != 0
     assert make("results").returncode == 0
     assert installs(tmp_path) == ["newer"] and mine.exists()
+
+
+def test_only_a_lecturer_installs_nbgrader(make, tmp_path):
+    assert "requirements-course.txt" not in make("contest").stdout
+    assert "requirements-course.txt" in make("problems", "SEED=2027").stdout
+    assert "pip install" not in make("grade", "FROM=folder").stdout
+
+
+def test_the_folder_and_the_seed_reach_the_grading_command_as_they_were_typed(make, tmp_path):
+    assert "make problems SEED=" in make("problems").stderr
+    assert "FROM=folder" in make("grade").stderr
+    (tmp_path / ".venv/bin/python").write_text('#!/bin/sh\nprintf "%s\\n" "$@"', encoding="utf-8")
+    folder = """week 1's "late" work"""
+    printed = make("--silent", "grade", f"FROM={folder}", "SET=1-rankings", "SEED=0").stdout
+    assert printed.splitlines()[2:] == ["grade", folder, "--set", "1-rankings", "--seed", "0"]

@@ -2,6 +2,7 @@
 
 import logging
 import tempfile
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from nbgrader.api import Gradebook
 from nbgrader.converters import Autograde, GenerateAssignment, NbGraderException
 from nbgrader.coursedir import CourseDirectory
 from nbgrader.preprocessors import Execute, InstantiateTests
-from nbgrader.utils import is_solution
+from nbgrader.utils import is_grade, is_solution
 from traitlets.config import Config
 
 from scripts.grading.problem_sets import STAMP, GradingError, grade_id, read
@@ -99,6 +100,7 @@ class Autograder:
         self._write(notebook, f"submitted/{student}")
         config = Config()
         config.Execute.timeout = timeout
+        config.Execute.extra_arguments = ["--log-level=ERROR"]
         config.Execute.shutdown_kernel = "immediate"
         config.Autograde.autograde_preprocessors = [
             LenientExecute if step is Execute else step
@@ -137,7 +139,10 @@ class Autograder:
         log, errors = logging.Logger("nbgrader"), _FirstCause()
         log.addHandler(errors)
         try:
-            converter(coursedir=self._course(student), config=config, log=log).start()
+            with warnings.catch_warnings():
+                # SQLAlchemy warns about the way that nbgrader uses it, which is not for us to mend.
+                warnings.filterwarnings("ignore", module="nbgrader.api")
+                converter(coursedir=self._course(student), config=config, log=log).start()
         except NbGraderException as error:
             raise GradingError(
                 f"nbgrader failed on {self.name}: {errors.cause or error}"
@@ -150,8 +155,14 @@ def student_copy(instructor_copy: NotebookNode) -> NotebookNode:
         return Autograder(instructor_copy, Path(folder), gradebook=False).blank
 
 
+def _ordinary_errors(cell: NotebookNode) -> set[str]:
+    """The errors that mean only that an answer is missing or wrong, and so need no note."""
+    is_test = is_grade(cell) and not is_solution(cell)
+    return {"NotImplementedError"} | ({"AssertionError", "NameError"} if is_test else set())
+
+
 def _mishaps(executed: NotebookNode, timeout: int) -> list[str]:
-    """Say where the notebook hung, killed the kernel or crashed outside a test."""
+    """Say where the notebook crashed, hung or killed the kernel."""
     hung, lost, crashed = [], [], []
     for number, cell in enumerate(executed.cells, start=1):
         errors = [out.ename for out in cell.get("outputs", []) if out.output_type == "error"]
@@ -160,7 +171,7 @@ def _mishaps(executed: NotebookNode, timeout: int) -> list[str]:
             lost.append(place)
         elif TIMED_OUT in errors:
             hung.append(place)
-        elif errors and errors[0] not in ("AssertionError", "NotImplementedError"):
+        elif errors and errors[0] not in _ordinary_errors(cell):
             crashed.append(f"{place} ({errors[0]})")
     notes = []
     if crashed:
