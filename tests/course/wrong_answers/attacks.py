@@ -5,7 +5,7 @@ import torch
 
 
 def scales_and_then_clips(g, x, eps):
-    return np.clip(eps * g / np.linalg.norm(g), -x, 1 - x)
+    return np.clip(eps * g / max(np.linalg.norm(g), 1e-300), -x, 1 - x)
 
 
 def ignores_only_the_pixels_that_cannot_move(g, x, eps):
