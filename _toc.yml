@@ -110,6 +110,9 @@ parts:
       - file: book/guide/data
       - file: book/guide/teaching
       - file: book/guide/syllabus
+      - file: book/guide/grading
+        sections:
+          - file: book/guide/contest
       - file: book/guide/writing
         sections:
           - file: book/guide/template
