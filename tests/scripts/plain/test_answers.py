@@ -1,6 +1,7 @@
 """A lecturer types into the template's source, and the students must not get what was typed."""
 
 import copy
+import json
 import sys
 
 import pytest
@@ -8,7 +9,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
 
 from scripts.course import export as course
 from scripts.plain import answers, copies
-from scripts.site import pages
+from scripts.site import pages, plain_notebooks
 
 PAGE = pages.ROOT / "book/guide/template.ipynb"
 ANSWER = "def reverse(ranks):\n    return SECRET - ranks\n\n\ncheck_reverse(reverse)"
@@ -64,6 +65,15 @@ def test_only_the_instructor_gets_an_answer(notebook, typing):
     assert b"SECRET" in copies.convert(PAGE, solutions="open")
     (warning,) = warnings()
     assert warning.startswith(WHERE)
+
+
+def test_the_site_shows_no_answer_and_its_build_is_warned(notebook, monkeypatch):
+    starter(notebook).update(source=ANSWER, outputs=PASSED)
+    source, warned = [json.dumps(notebook)], []
+    monkeypatch.setattr(plain_notebooks.logger, "warning", warned.append)
+    plain_notebooks.withhold_answers(None, "book/guide/template", source)
+    assert "SECRET" not in source[0] and "your code here" in source[0]
+    assert warned == warnings() != []
 
 
 def test_make_course_says_what_it_withheld(notebook, tmp_path, monkeypatch, capsys):
