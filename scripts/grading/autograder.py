@@ -1,6 +1,7 @@
 """Drive nbgrader, which removes the solutions from a set, and runs and scores a notebook."""
 
 import logging
+import sqlite3
 import tempfile
 import warnings
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from nbgrader.converters import Autograde, GenerateAssignment, NbGraderException
 from nbgrader.coursedir import CourseDirectory
 from nbgrader.preprocessors import Execute, InstantiateTests
 from nbgrader.utils import is_grade, is_solution
+from sqlalchemy import Engine, event
 from traitlets.config import Config
 
 from scripts.grading.problem_sets import STAMP, GradingError, grade_id, read
@@ -138,6 +140,7 @@ class Autograder:
     def _run(self, converter: type, config: Config, student: str = "*") -> None:
         log, errors = logging.Logger("nbgrader"), _FirstCause()
         log.addHandler(errors)
+        event.listen(Engine, "connect", _do_not_wait_for_the_disk)
         try:
             with warnings.catch_warnings():
                 # SQLAlchemy warns about the way that nbgrader uses it, which is not for us to mend.
@@ -147,12 +150,19 @@ class Autograder:
             raise GradingError(
                 f"nbgrader failed on {self.name}: {errors.cause or error}"
             ) from error
+        finally:
+            event.remove(Engine, "connect", _do_not_wait_for_the_disk)
 
 
 def student_copy(instructor_copy: NotebookNode) -> NotebookNode:
     """The set as nbgrader releases it, with no solutions and no hidden tests."""
     with tempfile.TemporaryDirectory() as folder:
         return Autograder(instructor_copy, Path(folder), gradebook=False).blank
+
+
+def _do_not_wait_for_the_disk(connection: sqlite3.Connection, _record: object) -> None:
+    """nbgrader commits after every cell, to a gradebook that is thrown away after the run."""
+    connection.execute("PRAGMA synchronous = OFF")
 
 
 def _ordinary_errors(cell: NotebookNode) -> set[str]:

@@ -1,5 +1,6 @@
 """Grade a folder of submissions into a mark sheet for each set."""
 
+import functools
 import hashlib
 import json
 import tempfile
@@ -90,15 +91,19 @@ def _grade_set(
 
     print(f"Grading {name} with SEED={seed}.", flush=True)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as workspace:
-        autograder = Autograder(problem_set, Path(workspace))
+        # Setting up nbgrader takes seconds, and a run that only adds up the marks does without it.
+        autograder = functools.cache(lambda: Autograder(problem_set, Path(workspace)))
         for student, submission in chosen.items():
             earlier = MarkSheet(path, problem_set).row(student)
             wanted = {"notebook": f"sha256 {submission.digest[:12]}", "graded with": graded_with}
             copy = copies / f"{student}.ipynb"
             values: dict[str, Any] = {}
-            if not (earlier.items() >= wanted.items() and copy.exists()):
+            if submission.fault:
+                values = _not_graded(submission, submission.fault, earlier)
+            elif not (earlier.items() >= wanted.items() and copy.exists()):
+                ready = autograder()  # a fault in the set itself stops the run, and is no student's
                 try:
-                    values = wanted | _score(submission, autograder, timeout, copy)
+                    values = wanted | _score(submission, ready, timeout, copy)
                 except GradingError as error:
                     values = _not_graded(submission, str(error), earlier)
             # The sheet is read again, since the lecturer may have saved it while the code ran.
@@ -113,8 +118,6 @@ def _score(
     submission: Submission, autograder: Autograder, timeout: int, copy: Path
 ) -> dict[str, Any]:
     """Have nbgrader score the notebook, save it for the marker, and return its cells of the row."""
-    if submission.fault:
-        raise GradingError(submission.fault)
     notebook, notes = restore(submission.cells, autograder.blank)
     seed = autograder.blank.metadata[STAMP]["seed"]
     if submission.seed not in (None, seed):

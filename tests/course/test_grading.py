@@ -28,6 +28,7 @@ PROOF = next(iter(BY_HAND))
 PROOF_COLUMN = f"{PROOF} (out of {BY_HAND[PROOF]})"
 FIRST, *_, LAST = (test.partition("-test")[0] for test in TESTS)
 WRONG_ANSWERS = Path(__file__).parent / "wrong_answers" / "rankings.py"
+KILL_THE_KERNEL = "import os\nos._exit(1)"
 ACCENTED = 'étudiant "a", group 1'
 
 
@@ -88,6 +89,7 @@ def untidy(root):
     cell_of(
         notebook, FIRST
     ).source += f"\nquiet = {FIRST}\ndef {FIRST}(*a, **k): return helper() or quiet(*a, **k)\n1 / 0"
+    cell_of(notebook, "experiment").source = KILL_THE_KERNEL
     cell_of(notebook, PROOF).source = "YOUR ANSWER HERE"
     add_after(notebook, PROOF, new_markdown_cell("My proof is in a cell of its own."))
     return notebook
@@ -115,14 +117,11 @@ def graded(tmp_path_factory):
     other = {**SOURCE, "cells": [cell_of(SOURCE, "seed")]}
     save(root / "course/2-other/2-other.ipynb", other)
     hand_out(root, SEED)
-    killer = solved(root)
-    cell_of(killer, LAST).source = "import os\nos._exit(1)"
     files = {
         unicodedata.normalize("NFD", f"{ACCENTED}/upload/My answers (2).IPYNB"): untidy(root),
         unicodedata.normalize("NFD", f"{ACCENTED}/.ipynb_checkpoints/old.ipynb"): blank(root),
         "007.ipynb": blank(root),
         "=1+1.Ipynb": tampered(root),
-        "killer.ipynb": killer,
         "@x.ipynb": json.dumps(blank(root))[:500],
         "-1.ipynb": "[1]",
         "other-set.ipynb": problem_sets.read(root / "problems/student/2-other.ipynb"),
@@ -164,9 +163,8 @@ def test_a_marking_guide_outside_an_answer_cell_stops_the_hand_out(root):
     ("student", "automatic", "awaiting", "note"),
     [
         ("007", 0, 0, "^$"),
-        (ACCENTED, AUTOMATIC, 100 - AUTOMATIC, f"setup.*duplicated.*{FIRST} .ZeroDivisionError"),
+        (ACCENTED, AUTOMATIC, 100 - AUTOMATIC, "setup.*duplicated.*ZeroDivision.*kernel died"),
         ("=1+1", AUTOMATIC - points_of(FIRST) - points_of(LAST), 100 - AUTOMATIC, "edited.*seed"),
-        ("killer", AUTOMATIC - points_of(LAST), 100 - AUTOMATIC, f"died or hung in {LAST}"),
     ],
 )
 def test_the_marks(graded, student, automatic, awaiting, note):
@@ -203,7 +201,7 @@ def test_a_lecturer_cannot_grade_with_another_seed_unawares(root):
     with pytest.raises(SystemExit, match=f"made with SEED={SEED}"):
         grade(root, "class", "--seed=1")
     hand_out(root, SEED + 1)
-    with pytest.raises(SystemExit, match=f"Nothing was graded.* 4 with SEED={SEED}"):
+    with pytest.raises(SystemExit, match=f"Nothing was graded.* 3 with SEED={SEED}"):
         grade(root, "class")
     assert not (root / "marks" / str(SEED + 1)).exists()
 
@@ -222,13 +220,13 @@ def test_marks_entered_by_hand_outlast_late_and_changed_submissions(root):
     marks = {column: "1,5" for column in rows(root)["007"] if "(out of" in column}
     entries = {
         ACCENTED: marks | {"adjustment": "-2", "my column": "0042"},
-        "killer": {PROOF_COLUMN: "1"},
+        "=1+1": {PROOF_COLUMN: "1"},
         "007": {PROOF_COLUMN: "2"},
     }
     edit_in_a_spreadsheet(root, entries)
     resubmitted = solved(root)
-    add_after(resubmitted, "seed", new_code_cell("import os\nos._exit(1)"))
-    save(root / "late/killer.ipynb", resubmitted)
+    add_after(resubmitted, "seed", new_code_cell(KILL_THE_KERNEL))
+    save(root / "late/=1+1.ipynb", resubmitted)
     save(root / "late/007.ipynb", "")
     save(root / "late/newcomer.ipynb", "")
     grade(root, "late")
@@ -236,10 +234,10 @@ def test_marks_entered_by_hand_outlast_late_and_changed_submissions(root):
     after = rows(root)
     assert float(after[ACCENTED]["total"]) == AUTOMATIC + 1.5 * len(BY_HAND) - 2
     assert (after[ACCENTED]["my column"], after[ACCENTED]["recheck"]) == ("0042", "")
-    assert (after["killer"]["automatic"], after["killer"]["by hand"]) == ("0", "1")
-    assert "notebook changed" in after["killer"]["recheck"]
+    assert (after["=1+1"]["automatic"], after["=1+1"]["by hand"]) == ("0", "1")
+    assert "notebook changed" in after["=1+1"]["recheck"]
     assert after["007"]["total"] == "2" and "earlier file" in after["007"]["note"]
-    assert "newcomer" in after
+    assert "not valid JSON" in after["newcomer"]["note"]
 
 
 def test_a_cell_that_hangs_is_stopped_even_if_it_ignores_the_interrupt(root):

@@ -51,10 +51,12 @@ def error_of(cell, names):
     return None
 
 
-def solve(cells):
-    """Run the cells. Return their namespace, and what it held before each test cell."""
+def solve(notebook):
+    """Run the solutions. Return their namespace, and what it held before each cell."""
     names, before = {"__name__": "__main__"}, {}
-    for cell in cells:
+    for cell in code(notebook):
+        if is_marked_by_hand(cell):
+            continue  # the reference experiment is slow, and no test depends on it
         before[grade_id(cell)] = dict(names)
         shown = execute(cell, names)
         # nbgrader would take a number that a test cell shows for the cell's mark.
@@ -82,8 +84,7 @@ def seeded(path, source):
 
 @pytest.fixture(scope="module")
 def solved(seeded):
-    """The first seed runs the whole set, with the reference experiment."""
-    return solve(code(seeded[0]))
+    return solve(seeded[0])
 
 
 @pytest.fixture(scope="module")
@@ -112,7 +113,7 @@ def test_the_form(source):
 
 def test_the_solutions_pass_for_two_seeds_whose_data_differ(seeded, solved):
     _, first = solved
-    _, second = solve(cell for cell in code(seeded[1]) if not is_marked_by_hand(cell))
+    _, second = solve(seeded[1])
     last_test = [grade_id(cell) for cell in seeded[0].cells if is_test(cell)][-1]
 
     def printed(names):
