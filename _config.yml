@@ -33,6 +33,7 @@ sphinx:
     - sphinx-mathjax-offline
   local_extensions:
     scripts.site.sphinx_extension: .
+    scripts.site.demos: .
   config:
     add_module_names: false
     autodoc_preserve_defaults: true

@@ -1,6 +1,10 @@
 format: jb-book
 root: book/index
 parts:
+  - caption: Try it
+    chapters:
+      - file: book/demos/digit
+      - file: book/demos/sentence
   - caption: Introduction
     numbered: 2
     chapters:
