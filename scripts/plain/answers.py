@@ -67,7 +67,8 @@ def report(chosen: Iterable[Path]) -> None:
 def record_starters(notebook: NotebookNode, page: Path) -> list[str]:
     """Record the starters of a notebook that has just run, and return a notice for each change."""
     record, name = _read_record(), pages.relative(page)
-    before, now, notices = record.get(name, {}), {}, []
+    before, notices = record.get(name, {}), []
+    now: dict[str, list[str]] = {}
     for cell, place, _ in _cells(notebook, page):
         if not _is_starter(cell):
             continue
