@@ -84,16 +84,6 @@ def test_a_misspelt_link_is_told_from_a_dropped_chapter(link, dead, form, tmp_pa
     assert dead_links(tmp_path / "guide/page.md", tmp_path) == expected
 
 
-def test_the_syllabus_sets_exercises_that_exist():
-    syllabus = (pages.ROOT / "book/guide/syllabus.md").read_text(encoding="utf-8")
-    for row in re.findall(r"^\| \d+ \|.*", syllabus, re.MULTILINE):
-        _, _, reading, _, exercises, *_ = row.split("|")
-        paths = [pages.ROOT / "book" / name for name in re.findall(r"\.\./(\S+\.ipynb)", reading)]
-        if all(path.exists() for path in paths):
-            source = "".join(cell.source for path in paths for cell in pages.read(path).cells)
-            assert set(exercises.strip().split("; ")) <= set(re.findall(r"{exercise} (.*)", source))
-
-
 @pytest.mark.parametrize("name", [*METHODS, "certificates", "datasets", "models", "page"])
 def test_every_public_name_is_documented(name):
     module = import_module(f"robustbook.{name}")

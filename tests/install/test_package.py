@@ -88,4 +88,4 @@ def test_from_the_wheel_and_then_from_a_git_address(clone, tmp_path, monkeypatch
     # As on Colab: the dependencies are there, and the notebook's first cell does the rest.
     run(python, "-m", "pip", "uninstall", "--quiet", "--yes", "robustbook", cwd=tmp_path)
     run(sys.executable, "-m", "scripts.site.repository", clone.as_uri(), cwd=clone)
-    run_students_copies(chosen[:1], [python, "run_page.py"], clone, tmp_path / "second-desk")
+    run_students_copies(chosen, [python, "-c", RUN_PAGES], clone, tmp_path / "second-desk")

@@ -45,7 +45,10 @@ def test_boxes_have_the_headings_and_numbers_that_they_have_on_the_site(browser,
     tab, name = browser.new_page(), pages.relative(path)
     on_site = tab.evaluate(TITLES, (SITE / name).with_suffix(".html").read_text(encoding="utf-8"))
     tab.close()
+    if not on_site:  # a fork's own page may have no box
+        assert not re.search(r"\{(prf:|exercise)", path.read_text(encoding="utf-8"))
+        return
     text = "\n".join(cell.source for cell in nbformat.read(SITE / "_sources" / name, 4).cells)
     kinds = "|".join({title.split()[0] for title in on_site})
     in_copy = re.findall(rf"^[> ]*> (\*\*(?:{kinds})(?: \S*\d)?\*\*.*)", text, re.MULTILINE)
-    assert on_site and list(map(words, in_copy)) == list(map(words, on_site))
+    assert list(map(words, in_copy)) == list(map(words, on_site))

@@ -21,6 +21,11 @@ RANKED = """queries => queries.map(query =>
         .reverse().map(([page, , anchor]) => `${page}.html${anchor}`))"""
 
 
+def needs(chapter):
+    dropped = not (pages.ROOT / "book" / chapter).exists()
+    return pytest.mark.skipif(dropped, reason=f"this fork has dropped {chapter}")
+
+
 def search(tab, base, query):
     """Search as a reader does, and return the links that are found."""
     tab.goto(f"{base}search.html?{urlencode({'q': query})}")
@@ -60,6 +65,7 @@ def glossary_terms():
     return [re.sub(r"[*`]", "", term) for term in terms if "$" not in term]
 
 
+@needs("04-breakdown")
 @pytest.mark.parametrize("query", ["Theorem 4.3.3", "thm 4.3.3", "Thm. 4.3.3", "4.3.3"])
 def test_a_theorem_is_found_by_its_number(tab, base, query):
     results = search(tab, base, query)
@@ -69,6 +75,7 @@ def test_a_theorem_is_found_by_its_number(tab, base, query):
     expect(spot(tab)).to_contain_text(re.compile(r"^\s*Theorem 4\.3\.3"))
 
 
+@needs("07-topology")
 def test_a_figure_of_the_thesis_leads_to_the_verdict_on_it(tab, base):
     search(tab, base, "Figure 7.19").first.click()
     expect(spot(tab)).to_contain_text("Thesis, Figure 7.19")
@@ -125,6 +132,7 @@ def test_every_public_name_brings_its_own_entry_first(tab, base):
             assert "#term-" in earlier or earlier.lower().endswith(f".{name.lower()}"), name
 
 
+@needs("04-breakdown")
 def test_a_page_links_the_functions_that_its_code_uses(tab, base):
     tab.goto(base + BREAKDOWN)
     tab.locator(".functions-used").get_by_role("link", name="kemeny", exact=True).click()
