@@ -183,6 +183,24 @@ def test_square_exposes_gradients_that_point_the_wrong_way():
     assert result.robust == exactly_robust(model, x, y, 0.02).sum().item() / 60
 
 
+@pytest.mark.parametrize(("norm", "eps"), [("linf", 0.05), ("l2", 1.0)])
+def test_logits_that_fall_as_the_true_lead_rises_do_not_pass_for_robustness(norm, eps):
+    """This changes no prediction, and it misleads both the gradient and Square."""
+
+    def mirrored(logits):
+        largest, classes = logits.topk(2, dim=1)
+        lead = largest[:, :1] - largest[:, 1:]
+        return logits.scatter(1, classes[:, :1], largest[:, 1:] + 30 - lead)
+
+    model, (x, y) = models.load("mnist-mlp-0"), digits(100)
+    plain = attacks.evaluate(model, x, y, eps, norm, **QUICK)
+    result = attacks.evaluate(wrapped(model, after=mirrored), x, y, eps, norm, **QUICK)
+    assert not plain.warnings and not any("against" in stage for stage in plain.stages)
+    assert warned(result, "point the wrong way")
+    *_, before, after = result.stages.values()
+    assert after - plain.robust < (before - plain.robust) / 2
+
+
 def test_apgd_climbs_on_from_where_square_ends():
     """Trained against L∞ attacks, this network has flat regions that stop a gradient in L2."""
     # With a quarter as many digits, the outcome depends on the seed.

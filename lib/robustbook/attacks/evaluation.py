@@ -16,7 +16,7 @@ from .._nn.modes import evaluating
 from .._nn.seeds import seeded, seeded_generator
 from .apgd import ascend, ascend_towards_each, likeliest_rivals, may_stop
 from .diagnosis import diagnose
-from .geometry import Ball, check_norm, clip
+from .geometry import Ball, check_norm, choose, clip, steepest
 from .goals import Goal
 from .square import search_squares
 from .tally import Tally
@@ -29,6 +29,8 @@ _FINALISTS = 2
 # Square may find an input or two that APGD missed on any network. Past this share of all inputs we
 # suspect the gradients, and give Square this many times the queries.
 _BEATEN_SHARE, _LONGER = 0.02, 10
+# The steps against the gradient add up to this many budgets, so that they can cross the ball.
+_REVERSED_PATH = 2.5
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,8 @@ def evaluate(
     The attacks are three of the four in AutoAttack (Croce and Hein, 2020): :func:`apgd` on the
     cross-entropy, :func:`apgd` towards each wrong class on the DLR loss, and :func:`square`. To
     save time, each class first gets a tenth of the steps, and the two that came closest then share
-    a full run. Last comes a short run of APGD from the points at which Square ended.
+    a full run. Then comes a short run of APGD from the points at which Square ended. Last, a short
+    run goes against the gradient, and is listed among the stages only if it fools the model.
 
     The checks come first, on at most 32 rows. They look for probabilities in place of logits,
     logits on an unusual scale, randomness, and gradients that are zero or missing. The attacks are
@@ -162,6 +165,8 @@ def evaluate(
         # Square keeps any change that seems to help, so noise in the logits leads it astray.
         if queries and not (found.random and found.differentiable):
             _black_box(tally, ball, steps, queries)
+        if found.differentiable and not found.random:
+            _check_for_reversed_gradients(tally, ball, math.ceil(steps / _SHORTER))
         robust = tally.accuracy_afresh()
     return Evaluation(clean, robust, tally.adversarial, found.warnings + raised, tally.stages)
 
@@ -209,6 +214,31 @@ def _square_then_apgd(tally: Tally, ball: Ball, steps: int, queries: int) -> flo
         name = f"APGD-CE from the best of those {queries:,} queries"
         fell += tally.run(name, lambda goal, x, last: ascend(goal, x, ball, short, start=last)[0])
     return fell
+
+
+def _check_for_reversed_gradients(tally: Tally, ball: Ball, steps: int) -> None:
+    """Logits can be altered so that they rise where they should fall, which misleads Square too."""
+    name = f"PGD against the gradient, {steps} steps"
+    fell = tally.run(name, lambda goal, x, _: _descend(goal, x, ball, steps))
+    if not fell:
+        tally.stages.pop(name, None)
+    if fell > max(1, _BEATEN_SHARE * len(tally.x)):
+        tally.found.warnings.append(
+            f"Steps against the gradient led to {fell:.0f} adversarial examples that every other "
+            "attack had missed, so the logits point the wrong way. This is a form of gradient "
+            "masking, and the result may still be too high: attack the model without the step "
+            "that alters its logits."
+        )
+
+
+def _descend(goal: Goal, clean: Tensor, ball: Ball, steps: int) -> Tensor:
+    """PGD with its sign reversed. Each row stops at the first point that fools the model."""
+    point, step_size = clean, ball.eps * min(1, _REVERSED_PATH / steps)
+    for _ in range(steps):
+        logits, gradient = goal.gradient(point, goal.margin)
+        direction = steepest(-gradient, point, ball.norm, ball.bounds)
+        point = choose(goal.met(logits), point, ball.nearest(clean, point + step_size * direction))
+    return point
 
 
 @contextmanager
