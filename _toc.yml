@@ -89,6 +89,8 @@ parts:
           - file: book/11-verified-text/typos
           - file: book/11-verified-text/training
           - file: book/11-verified-text/worst-case
+          - file: book/11-verified-text/adversarial
+          - file: book/11-verified-text/words-and-news
           - file: book/11-verified-text/transformer
           - file: book/11-verified-text/prompts
       - file: book/12-certificates/index
