@@ -81,7 +81,7 @@ def plus_minus(table: Any, digits: int = 2) -> pd.Series:
     check_counts(0, digits=digits)
     rows = with_intervals(table)
     pairs = zip(rows["auc"], rows["high"] - rows["auc"], strict=True)
-    return pd.Series([f"{a:+.{digits}f} ± {reach:.{digits}f}" for a, reach in pairs], rows.index)
+    return pd.Series([f"{a:+z.{digits}f} ± {reach:.{digits}f}" for a, reach in pairs], rows.index)
 
 
 def _left_out(table: Any) -> list[str]:
