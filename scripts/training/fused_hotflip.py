@@ -79,7 +79,8 @@ def _hotflip_choices(
 ) -> Tensor:
     dense = [layer for layer in model.head if isinstance(layer, nn.Linear)]
     head = tuple((layer.weight.detach().numpy(), layer.bias.detach().numpy()) for layer in dense)
-    arrays = (part.detach().numpy() for part in (taps, model.convolution.bias, kinds, y))
+    bias: Any = model.convolution.bias
+    arrays = (part.detach().numpy() for part in (taps, bias, kinds, y))
     return torch.from_numpy(_hotflip(*arrays, head, delta, *attack))
 
 
@@ -181,7 +182,7 @@ def _margin_and_slope(pooled: NDArray, head: tuple, label: int) -> tuple[float, 
 
 
 @numba.njit(inline="always")
-def _first_order_change(old: NDArray, new: NDArray, windows: NDArray, slope: NDArray) -> float:
+def _first_order_change(old: NDArray, new: NDArray, windows: NDArray, slope: NDArray) -> Any:
     """What the gradient predicts for the margin, times the number of windows."""
     change, width = np.float32(0), len(old)
     for tap in range(width):
@@ -220,7 +221,7 @@ def _hotflip(
                         changes[place, option] = _first_order_change(
                             old, new, windows[place:], slope
                         )
-            place, option = divmod(changes.argmin(), options.shape[1])
+            place, option = divmod(int(changes.argmin()), options.shape[1])
             if changes[place, option] == closed:
                 break
             choices[place], changes[place] = option, closed
