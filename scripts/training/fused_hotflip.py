@@ -207,7 +207,7 @@ def _hotflip(
     features = np.empty((kinds.shape[1] + width - 1, len(bias)), np.float32)
     kept = np.zeros(kinds.shape[:2], np.int64)
     for row in range(len(kinds)):
-        length = np.count_nonzero(kinds[row, :, 0])
+        length = int(np.count_nonzero(kinds[row, :, 0]))
         options, windows = kinds[row, :length], features[: length + width - 1]
         _convolve(taps, bias, options[:, 0], windows)
         least, slope = _margin_and_slope(_pool(windows), head, y[row])
