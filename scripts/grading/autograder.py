@@ -1,7 +1,9 @@
 """Drive nbgrader, which removes the solutions from a set, and runs and scores a notebook."""
 
 import logging
+import os
 import sqlite3
+import sysconfig
 import tempfile
 import warnings
 from dataclasses import dataclass
@@ -81,6 +83,7 @@ class Autograder:
         self.name = instructor_copy.metadata[STAMP]["name"]
         self.folder = folder
         self.scored = 0
+        _put_our_programs_on_the_path()
         self._write(instructor_copy, "source")
         config = Config()
         config.GenerateAssignment.no_database = not gradebook
@@ -158,6 +161,13 @@ def student_copy(instructor_copy: NotebookNode) -> NotebookNode:
     """The set as nbgrader releases it, with no solutions and no hidden tests."""
     with tempfile.TemporaryDirectory() as folder:
         return Autograder(instructor_copy, Path(folder), gradebook=False).blank
+
+
+def _put_our_programs_on_the_path() -> None:
+    """nbgrader calls ``alembic`` by name, and ``make`` does not activate the environment."""
+    programs, path = sysconfig.get_path("scripts"), os.get_exec_path()
+    if path[0] != programs:
+        os.environ["PATH"] = os.pathsep.join([programs, *path])
 
 
 def _do_not_wait_for_the_disk(connection: sqlite3.Connection, _record: object) -> None:
