@@ -113,17 +113,19 @@ parts:
       - file: book/guide/running
       - file: book/guide/ranking-files
       - file: book/guide/your-network
-      - file: book/guide/data
       - file: book/guide/teaching
       - file: book/guide/syllabus
       - file: book/guide/grading
         sections:
           - file: book/guide/contest
-      - file: book/guide/writing
-        sections:
-          - file: book/guide/template
+  - caption: Look it up
+    chapters:
+      - file: book/guide/installing
+      - file: book/guide/data
+      - file: book/guide/ballot-rules
+      - file: book/guide/model-checks
       - file: book/guide/benchmarks
-      - file: book/guide/architecture
+      - file: book/guide/formats
       - file: book/guide/api
         sections:
           - file: book/reference/rankings
@@ -137,3 +139,11 @@ parts:
           - file: book/reference/models
           - file: book/reference/datasets
           - file: book/reference/page
+  - caption: Change the book
+    chapters:
+      - file: book/guide/writing
+        sections:
+          - file: book/guide/template
+      - file: book/guide/testing
+      - file: book/guide/rebuilding
+      - file: book/guide/architecture

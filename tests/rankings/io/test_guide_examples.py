@@ -1,4 +1,4 @@
-"""The tables on the guide's page are read as the page says."""
+"""The tables on the guide's pages are read as those pages say."""
 
 import re
 from pathlib import Path
@@ -7,8 +7,15 @@ import pytest
 
 from robustbook.rankings import read
 
-PAGE = Path(__file__).parents[3] / "book/guide/ranking-files.md"
-*BALLOTS, VOTES, WARNING = re.findall(r"```text\n(.*?)```", PAGE.read_text("utf-8"), re.DOTALL)
+GUIDE = Path(__file__).parents[3] / "book/guide"
+
+
+def examples(page):
+    return re.findall(r"```text\n(.*?)```", (GUIDE / page).read_text("utf-8"), re.DOTALL)
+
+
+*BALLOTS, VOTES = examples("ranking-files.md")
+(WARNING,) = examples("ballot-rules.md")
 
 
 @pytest.mark.parametrize("number", range(5))
