@@ -2,6 +2,7 @@ import pytest
 import torch
 
 from robustbook import datasets, models, text
+from robustbook.text.symbols import count_up_to
 
 
 @pytest.fixture(scope="module")
@@ -65,11 +66,21 @@ def test_a_substitute_that_would_change_the_number_of_words_is_refused(table):
 
 def test_limits(chars):
     with pytest.raises(ValueError, match="over 2,000,000"):
-        text.enumerate_worst(chars, "a" * 5000, 1, text.TYPOS, 5000)
+        text.enumerate_worst(chars, "a" * 50_000, 1, text.TYPOS, 50_000)
     with pytest.raises(ValueError, match="limit"):
         text.worst_case(chars, "g" * 10_000, 1, text.KEYBOARD, 3)
     with pytest.raises(ValueError, match="exact only"):
         text.worst_case(models.load("ag-char-normal"), "news", 1, text.TYPOS, 1)
+
+
+@pytest.mark.parametrize("sentence", ["xyz", "a cab", "a" * 7, "abx" * 6])
+def test_a_capped_count_is_on_the_same_side_of_its_limit_as_the_full_one(sentence):
+    table = {"a": "s", "b": "nv"}
+    for delta in range(14):
+        full = text.count(sentence, table, delta)
+        for limit in (0, 1, 2, 63, 64, 127, 128, full - 1, full, float("inf")):
+            capped = count_up_to(limit, sentence, table, delta, "char")
+            assert capped == full if full <= limit else limit < capped <= full
 
 
 def test_no_sentences_give_no_results(chars):

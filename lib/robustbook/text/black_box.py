@@ -15,7 +15,7 @@ from .._nn.modes import evaluating
 from .batches import Labels, checked_labels
 from .network import TextCNN
 from .queries import Classify, Edit, Edits, Oracle, warn_of_probabilities
-from .symbols import Table, checked_sentences, checked_table, count
+from .symbols import Table, checked_sentences, checked_table, count_up_to
 
 # Each sentence in the beam is extended in this many ways, on average, at each step.
 _TRIES_FOR_EACH = 12
@@ -128,7 +128,7 @@ def attack(
     ):
         for sentence, label in tqdm(rows, "attack", len(sentences), disable=not progress):
             oracle = Oracle(_on_strings(classify), sentence, label, table, unit, batch_size)
-            exact = count(sentence, table, delta, unit) <= queries
+            exact = count_up_to(queries, sentence, table, delta, unit) <= queries
             if exact:
                 oracle.ask(_all_variants(oracle.substitutes, delta))
             else:

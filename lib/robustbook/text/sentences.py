@@ -1,5 +1,6 @@
 """Margins, certificates and attacks, for sentences as strings."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -17,7 +18,7 @@ from .checks import check_plain
 from .exact import worst_choices
 from .network import TextCNN
 from .search import all_choices, chosen, hotflip_choices, logit_margins
-from .symbols import Table, count, rewrite
+from .symbols import Table, count_up_to, rewrite
 
 MAX_ENUMERATED = 2_000_000
 
@@ -261,10 +262,10 @@ def enumerate_worst(
     'A vood film'
     """
     task = read_task(model, [sentence], [label], table)
-    if (size := count(sentence, task.table, delta, model.unit)) > limit:
+    if (size := count_up_to(limit, sentence, task.table, delta, model.unit)) > limit:
         raise ValueError(
-            f"there are over {limit:,} sentences to try (about 10^{size.bit_length() * 0.301:.0f})"
-            ". Raise limit, lower delta, or use worst_case"
+            f"there are over {limit:,} sentences to try (at least 10^{int(math.log10(size))}). "
+            "Raise limit, lower delta, or use worst_case"
         )
 
     def try_all(options: Tensor, y: Tensor) -> Tensor:

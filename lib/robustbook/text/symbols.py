@@ -1,5 +1,6 @@
 """How a sentence falls into symbols, and what a table may put in their place."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
@@ -94,6 +95,16 @@ def count(sentence: str, table: Table, delta: int, unit: str = "char") -> int:
         for spent in range(len(ways) - 1, 0, -1):
             ways[spent] += ways[spent - 1] * len(table.get(symbol, []))
     return sum(ways)
+
+
+def count_up_to(limit: float, sentence: str, table: Table, delta: int, unit: str) -> int:
+    """The :func:`count` if that is at most ``limit``, and otherwise a lower bound above ``limit``.
+
+    A full count takes time in proportion to ``delta``. But d positions that can all change already
+    give 2^d sentences, so a budget beyond the logarithm of the limit cannot alter the comparison.
+    """
+    check_counts(0, delta=delta)
+    return count(sentence, table, int(min(delta, math.log2(max(limit, 1)) + 1)), unit)
 
 
 def _listed_table(table: Table, unit: str) -> dict[str, list[str]]:
