@@ -9,7 +9,7 @@ import pytest
 from robustbook.page.claims import claim_anchor
 from robustbook.page.exercises import NOT_YET, PASSED
 from scripts.plain import answers
-from scripts.site import pages, repository, scorecard
+from scripts.site import pages, refresh, repository, scorecard
 
 each_notebook = pytest.mark.parametrize("path", pages.notebooks(), ids=pages.relative)
 
@@ -41,6 +41,7 @@ def test_outputs_are_saved_from_one_clean_run(path):
     assert counts == list(range(1, len(cells) + 1)), "run make refresh"
     outputs = [output for cell in cells for output in cell.outputs]
     assert not any(o.output_type == "error" or o.get("name") == "stderr" for o in outputs)
+    assert not any(refresh.WIDGET in output.get("data", {}) for output in outputs)
     stated = sum(cell.source.count("page.claim(") for cell in cells)
     assert sum("robustbook" in output.get("metadata", {}) for output in outputs) >= stated
 

@@ -18,6 +18,8 @@ from scripts.site import pages, repository, scorecard
 # Saved outputs are what the tests compare with, so both run the same way.
 ENVIRONMENT = {"ROBUSTBOOK_STRICT": "1", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
+WIDGET = "application/vnd.jupyter.widget-view+json"
+
 # An author gives a code cell one of these tags; the site and nbval need the ones that follow.
 IMPLIED_TAGS = {
     "install": ["remove-cell"],
@@ -64,7 +66,12 @@ def _tidy_outputs(cell: NotebookNode) -> None:
     for output in cell.outputs:
         if output.get("name") == "stderr":
             print(f"  not saved: {output.text.strip()}")
-    cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
+    # Where ipywidgets is installed, a progress bar is a widget, which is dead once it is saved.
+    cell.outputs = [
+        output
+        for output in cell.outputs
+        if output.get("name") != "stderr" and WIDGET not in output.get("data", {})
+    ]
     for output in cell.outputs:
         if png := output.get("data", {}).get("image/png"):
             output.data["image/png"] = base64.b64encode(shrink_png(base64.b64decode(png))).decode()
