@@ -1,9 +1,13 @@
 """How the notebooks run under nbval: claims raise, and a page that downloads skips offline."""
 
 import os
+import runpy
 from pathlib import Path
 
 import pytest
+
+STARTUP = str(Path(__file__).parent / "tests" / "startup.py")
+runpy.run_path(STARTUP)
 
 if folder := os.environ.get("ROBUSTBOOK_DATA"):
     # A notebook runs in its own folder, where a relative path would mean something else.
@@ -14,7 +18,7 @@ def pytest_configure(config):
     if config.getoption("nbval_lax", False) or config.getoption("nbval", False):
         from scripts.site.refresh import ENVIRONMENT
 
-        os.environ.update(ENVIRONMENT)
+        os.environ.update(ENVIRONMENT, PYTHONSTARTUP=STARTUP)
 
 
 def pytest_collection_modifyitems(items):

@@ -42,7 +42,7 @@ def test_a_package_imports_only_those_below_it(package):
     ("imported", "absent"),
     [
         ("rankings", {"torch", "matplotlib", "robustbook.page"}),
-        ("rankings, datasets, page", {"torch", "pooch", "IPython"}),
+        ("rankings, datasets, page", {"torch", "pooch", "IPython", "scipy.stats"}),
         ("attacks, certificates, models, subspaces", {"matplotlib", "robustbook.page", "numba"}),
         ("detection, text", {"matplotlib", "robustbook.page", "ripser"}),
     ],

@@ -26,7 +26,8 @@ def test_shipped_networks_follow_their_recipes_and_have_the_accuracy_on_record(n
     recorded = record["test_accuracy"]
     # A sample short of the whole test set is allowed three standard errors.
     error = (recorded * (1 - recorded) * (1 / len(x) - 1 / 10_000)) ** 0.5
-    assert models.accuracy(model, x, y) == pytest.approx(recorded, abs=3e-4 + 3 * error)
+    accuracy = models.accuracy(models.load_frozen(name), x, y)
+    assert accuracy == pytest.approx(recorded, abs=3e-4 + 3 * error)
     is_small = recipe.architecture == "mlp"
     least = LEAST_FOR_SMALL_DENSE_NETWORKS if is_small else LEAST_ACCURACY[recipe.data]
     assert recipe.adversary or recipe.certificate or recorded >= least

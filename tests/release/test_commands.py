@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import runpy
 import shutil
 import subprocess
 import sys
@@ -59,8 +60,12 @@ def test_a_make_variable_reaches_its_command(target, variable):
 
 
 @pytest.mark.parametrize("script", OPTIONS)
-def test_a_script_keeps_its_options(script):
-    usage = output(sys.executable, "-m", f"scripts.{script}", "--help")
+def test_a_script_keeps_its_options(script, monkeypatch, capsys):
+    # This is what `python -m` does, without a new process that must import torch again.
+    monkeypatch.setattr(sys, "argv", [script, "--help"])
+    with pytest.raises(SystemExit, match="^0$"):
+        runpy.run_module(f"scripts.{script}", run_name="__main__")
+    usage = capsys.readouterr().out
     assert [option for option in OPTIONS[script] if option not in usage] == []
 
 

@@ -3,8 +3,8 @@
 import itertools
 
 import numpy as np
+import scipy  # which loads scipy.stats, a slow import, only when it is first used
 from numpy.typing import ArrayLike, NDArray
-from scipy.stats import rankdata
 
 from .._checks import check_counts
 from .arguments import Names, as_labelled, matching_columns
@@ -45,7 +45,7 @@ def ranks_of(name: str, values: ArrayLike, other: str, items: Names, n: int) -> 
 def renumber(ranks: NDArray) -> NDArray[np.int64]:
     """Number each row's distinct ranks 0, 1, 2, ..., with NaN last."""
     filled = np.where(np.isnan(ranks), np.inf, ranks)
-    return rankdata(filled, method="dense", axis=-1).astype(np.int64) - 1
+    return scipy.stats.rankdata(filled, method="dense", axis=-1).astype(np.int64) - 1
 
 
 def as_permutations(values: ArrayLike, name: str) -> NDArray[np.int64]:
@@ -61,7 +61,7 @@ def as_permutations(values: ArrayLike, name: str) -> NDArray[np.int64]:
 
 def midranks(ranks: NDArray[np.int64]) -> NDArray[np.float64]:
     """Places counted from 0, where tied items share the mean of the places that they fill."""
-    return rankdata(ranks, axis=-1) - 1.0
+    return scipy.stats.rankdata(ranks, axis=-1) - 1.0
 
 
 def to_ranks(ordering: ArrayLike) -> NDArray[np.int64]:

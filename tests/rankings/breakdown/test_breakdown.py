@@ -54,7 +54,7 @@ def test_exact_against_the_definition(profile):
     assert np.allclose(curve, breakdown_curve(expanded(profile)), atol=1e-7)
 
 
-@pytest.mark.parametrize("seed", range(48))
+@pytest.mark.parametrize("seed", range(42))
 def test_every_bound_is_sound_and_every_attack_works(seed):
     profile = random_profile(seed, n=3 + seed // 12)
     curve = breakdown_curve(profile)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.stats import norm
+from scipy.special import ndtr
 
 from ..arguments import Seed, as_generator
 from ..profile import Profile, ProfileLike, merged, same_items
@@ -112,7 +112,7 @@ def homogeneity_test(
     wins, pairs, total = ours @ (np.cumsum(theirs) - theirs / 2), np.prod(sizes), sum(sizes)
     variance = pairs * (total**3 - ((ours + theirs) ** 3).sum()) / (12 * total * (total - 1))
     excess = abs(wins - pairs / 2) - 0.5
-    pvalue = 2 * norm.sf(excess / np.sqrt(variance)) if excess > 0 else 1.0
+    pvalue = 2 * ndtr(-excess / np.sqrt(variance)) if excess > 0 else 1.0
     return Homogeneity(float(pvalue), float(wins / pairs))
 
 
