@@ -19,10 +19,12 @@ LOWEST_TOOLS = $(shell grep -hE '^(choix|hypothesis|ipykernel|preflibtools|pytes
 LOWEST_TESTS = lib $(wildcard $(patsubst lib/robustbook/%,tests/%,$(wildcard lib/robustbook/*/))) \
 	tests/nn tests/test_devices.py tests/release/test_names.py tests/release/test_stored_files.py
 # Three tests need a peer. Three use Adam under the meta device, where an old Adam cannot count its
-# steps. The last compares with a stored run, whose dropout another torch draws differently.
+# steps. One compares with a stored run, whose dropout another torch draws differently. The last has a
+# network that pads by reflection in float16, which an old torch cannot run.
 LOWEST_LEFT_OUT = foolbox or gudhi or autoattack \
 	or made_on_the_default_device or estimator_keeps_to_its_device \
-	or (keep_to_their_device and carlini_wagner) or interrupted_run_goes_on_from_its_second_epoch
+	or (keep_to_their_device and carlini_wagner) or interrupted_run_goes_on_from_its_second_epoch \
+	or test_random_graphs_in_every_dtype_and_at_every_scale[21]
 
 # Notebooks run in their own folders, so a relative path must be resolved here.
 ifneq ($(ROBUSTBOOK_DATA),)
